@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from replaylib import require
-from replaylib.require import Flags, Floats
+from replaylib.require import Flags, Floats, Ints
 
 #: Takes what was achieved and the goals, with a row for each of B steps. Returns shape (B,).
 GoalRule = Callable[[NDArray[Any], NDArray[Any]], ArrayLike]
@@ -39,7 +39,17 @@ def hindsight_relabel(
     outcomes = require.rows("achieved", achieved)[1:]
     steps = require.indices("steps", steps, len(outcomes))
     goal_steps = require.indices("goal_steps", goal_steps, len(outcomes), steps.shape)
+    return judge_afresh(outcomes, steps, goal_steps, reward, terminated)
 
+
+def judge_afresh(
+    outcomes: NDArray[Any],
+    steps: Ints,
+    goal_steps: Ints,
+    reward: GoalRule,
+    terminated: GoalRule | None,
+) -> tuple[NDArray[Any], Floats, Flags]:
+    """The body of :func:`hindsight_relabel`, given what each step achieved."""
     reached, goals = outcomes.take(steps, axis=0), outcomes.take(goal_steps, axis=0)
     rewards = require.finite("reward(achieved, goal)", reward(reached, goals), steps.shape)
     ends = terminated(reached, goals) if terminated else np.zeros(len(steps), bool)

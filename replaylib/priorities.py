@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from replaylib import require
-from replaylib.require import Floats
+from replaylib.require import Floats, Ints
 
 
 def proportional_probabilities(errors: ArrayLike, alpha: float, eps: float) -> Floats:
@@ -28,6 +28,19 @@ def proportional_probabilities(errors: ArrayLike, alpha: float, eps: float) -> F
 def priority_powers(errors: Floats, alpha: float, eps: float) -> Floats:
     """Each priority to the power alpha: what a buffer's chances are proportional to."""
     return (np.abs(errors) + eps) ** alpha
+
+
+def largest_of(powers: Floats, so_far: float) -> float:
+    """The largest power yet, which is what a new transition gets."""
+    return max(so_far, float(powers.max())) if len(powers) else so_far
+
+
+def handles_and_errors(
+    indices: ArrayLike, errors: ArrayLike, alpha: float, limit: float
+) -> tuple[Ints, Floats]:
+    """The arguments of ``update_priorities``, checked. No error's power may be above ``limit``."""
+    handles = require.integers("indices", indices)
+    return handles, require.finite("errors", errors, handles.shape, limit ** (1 / max(1, alpha)))
 
 
 def rank_probabilities(errors: ArrayLike, alpha: float) -> Floats:

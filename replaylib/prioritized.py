@@ -8,7 +8,13 @@ from numpy.typing import ArrayLike
 
 from replaylib import require
 from replaylib.compiling import compiled
-from replaylib.priorities import priority_powers, relative_weights, stratified_targets
+from replaylib.priorities import (
+    handles_and_errors,
+    largest_of,
+    priority_powers,
+    relative_weights,
+    stratified_targets,
+)
 from replaylib.ring import Batch, Ring, handles_in, still_here
 from replaylib.sum_tree import SumTree
 
@@ -95,12 +101,8 @@ class PrioritizedReplayBuffer(Ring):
             indices: handles, from a batch's ``indices``.
             errors: the signed TD error of each.
         """
-        handles = require.integers("indices", indices)
-        limit = self._tree.limit ** (1 / max(1, self._alpha))  # A larger error would overflow.
-        errors = require.finite("errors", errors, handles.shape, limit)
-
+        handles, errors = handles_and_errors(indices, errors, self._alpha, self._tree.limit)
         slots, errors = compiled(still_here)(handles, errors, self._written, self._capacity)
         powers = compiled(priority_powers)(errors, self._alpha, self._eps)
         self._tree.set(slots, powers)
-        if len(powers):
-            self._largest_power = max(self._largest_power, powers.item(powers.argmax()))
+        self._largest_power = compiled(largest_of)(powers, self._largest_power)

@@ -165,8 +165,9 @@ def handles_in(slots: Ints, oldest: int, capacity: int) -> Ints:
 
 def still_here(handles: Ints, errors: Floats, written: int, capacity: int) -> tuple[Ints, Floats]:
     """The slots and errors of those transitions that have not been evicted."""
-    if np.any((handles < 0) | (handles >= written)):
-        raise ValueError("indices holds a handle that this buffer never gave out")
+    for handle in handles:
+        if not 0 <= handle < written:
+            raise ValueError("indices holds a handle that this buffer never gave out")
     here = handles >= written - capacity
     return handles[here] % capacity, errors[here]
 

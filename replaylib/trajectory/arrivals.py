@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from replaylib.require import Flags, Floats
+from replaylib.require import Floats
 from replaylib.trajectory.nests import Leaves, Nest, differing_rows
 
 _USE_ITS_MODE = 'Pass autoreset=envs.metadata["autoreset_mode"]'
@@ -24,64 +24,53 @@ class Arrivals:
     """What the next call to ``add`` must look like, given the last one."""
 
     def __init__(self, obs: Nest, envs: int, autoreset: str | None) -> None:
-        self._obs, self._autoreset = obs, autoreset
-        self._every_row = np.ones(envs, bool)
-        forms = zip(obs.shapes, obs.dtypes, strict=True)
-        #: The last call's ``next_obs``, and where it set either flag.
-        self.last = [np.zeros((envs, *shape), dtype) for shape, dtype in forms]
-        self.ended = np.zeros(envs, bool)
-        #: Whether you have reset any of them since then.
+        self._obs, self._envs, self.autoreset = obs, envs, autoreset
+        #: The last call's ``next_obs``, and whether you have reset any environment since.
+        self.last = [np.zeros((envs, *blank.shape), blank.dtype) for blank in obs.blanks]
         self.restarted = True
+        #: The environments that ended in that call, and those whose next step begins an episode.
+        self.ended: set[int] = set()
+        self.waiting = set(range(envs))
         #: How many episodes started where the last one stopped. None once one did not.
-        self.missed_resets: int | None = 0 if autoreset == "disabled" else None
+        self.missed_resets = 0 if autoreset == "disabled" else None
 
-    def check_follows(self, obs: Leaves) -> None:
-        """Refuse an ``obs`` that is not the last ``next_obs``, unless a reset of yours was due."""
-        if self.restarted:
-            return
-        for place, (new, last) in enumerate(zip(obs, self.last, strict=True)):
-            for env in differing_rows(new, last):
-                if self.ended[env] and self._autoreset in (None, "disabled"):
-                    continue
-                where = f" in environment {env}" if self._autoreset else ""
-                hint = f". If you reset after every ending: {_USE_ITS_MODE}" * int(self.ended[env])
-                raise ValueError(
-                    f"{self._obs.label('obs', place)} is not the last next_obs{where}. Add every "
-                    f"step in order, and call end_episodes() after a reset of your own{hint}"
-                )
-
-    def real_rows(self, obs: Leaves, reward: Floats, ended: Flags) -> Flags:
-        """Which rows are steps."""
-        if self._autoreset != "next_step":
-            return self._every_row
+    def resets(self, obs: Leaves, reward: Floats, ended: set[int]) -> set[int]:
+        """The environments whose row is no step. Refuses rows that do not follow from the last."""
+        due = self.ended if self.autoreset == "next_step" else set()
+        stepped = due and {env for env in due if reward[env] != 0 or env in ended}
         if self.restarted:  # One that had ended, and that you did not reset, still resets itself.
-            real: Flags = ~self.ended | (reward != 0) | ended
-            real[[*self._moved(obs, self.last)]] = True
-            return real
-        for env in self.ended.nonzero()[0].tolist():
-            if reward[env] != 0 or ended[env]:
+            return due.difference(stepped, *map(differing_rows, obs, self.last))
+        yours_to_reset = self.ended if self.autoreset in (None, "disabled") else set()
+        for path, new, last in zip(self._obs.paths, obs, self.last, strict=True):
+            for env in differing_rows(new, last) - yours_to_reset:
+                where = f" in environment {env}" if self.autoreset else ""
+                hint = f". If you reset after every ending: {_USE_ITS_MODE}" * (env in self.ended)
                 raise ValueError(
-                    f'with autoreset="next_step", the row after an ending has reward 0 and no '
-                    f"flag, but that of environment {env} looks like a step. {_USE_ITS_MODE}, and "
-                    "if you change rewards, leave that row's at 0"
+                    f"obs{path} is not the last next_obs{where}. Add every step in order, and call "
+                    f"end_episodes() after a reset of your own{hint}"
                 )
-        return ~self.ended
+        if stepped:
+            raise ValueError(
+                f'with autoreset="next_step", the row after an ending has reward 0 and no flag, '
+                f"but that of environment {min(stepped)} looks like a step. {_USE_ITS_MODE}, and "
+                "if you change rewards, leave that row's at 0"
+            )
+        return due
 
-    def outcomes(self, next_obs: Leaves, ended: Flags, final_obs: Any) -> Leaves:
+    def outcomes(self, next_obs: Leaves, ended: set[int], final_obs: Any) -> Leaves:
         """What each step really led to."""
-        if self._autoreset != "same_step":
-            if final_obs is not None:
-                raise ValueError(f'final_obs is only for autoreset="same_step". {_USE_ITS_MODE}')
+        if self.autoreset != "same_step" and final_obs is not None:
+            raise ValueError(f'final_obs is only for autoreset="same_step". {_USE_ITS_MODE}')
+        if self.autoreset != "same_step" or not ended:
             return next_obs
-        if not np.count_nonzero(ended):
-            return next_obs
+        outcomes = [leaf.copy() for leaf in next_obs]
         if isinstance(final_obs, Mapping | tuple):  # One nest, with a row for each environment.
             rows = self._obs.split("final_obs", final_obs)
-            final_obs = [self._obs.join([leaf[env] for leaf in rows]) for env in range(len(ended))]
-        has_rows = isinstance(final_obs, list | np.ndarray) and len(final_obs) == len(ended)
-        outcomes = [leaf.copy() for leaf in next_obs]
-        for env in ended.nonzero()[0]:
-            if not has_rows or final_obs[env] is None:
+            final_obs = {env: self._obs.join([leaf[env] for leaf in rows]) for env in ended}
+        elif not isinstance(final_obs, list | np.ndarray) or len(final_obs) != self._envs:
+            final_obs = [None] * self._envs
+        for env in ended:
+            if final_obs[env] is None:
                 raise ValueError(
                     f"environment {env} ended, but final_obs has no row for it. With "
                     f'autoreset="same_step", pass final_obs=info.get("final_obs"). {_USE_ITS_MODE}'
@@ -91,34 +80,27 @@ class Arrivals:
                 outcome[env] = leaf[0]
         return outcomes
 
-    def check_resets(self, obs: Leaves, openings: Leaves) -> None:
+    def count_missed_resets(self, obs: Leaves, away: set[int]) -> None:
         """Refuse "disabled" if episodes keep starting where the last one stopped.
 
-        One that stopped where it had started, which ``openings`` tells, shows nothing.
+        Only those that are ``away`` from where they last started show anything.
         """
-        if self.missed_resets is None or self._moved(obs, self.last):
+        if self.missed_resets is None or any(map(differing_rows, obs, self.last)):
             self.missed_resets = None
-            return
-        count = self.missed_resets + len(self._moved(obs, openings))
-        if count >= _COINCIDENCES:
+        elif (count := self.missed_resets + len(self.ended & away)) < _COINCIDENCES:
+            self.missed_resets = count
+        else:
             raise ValueError(
                 'autoreset is "disabled", but every episode starts at the last one\'s final '
                 f"next_obs, so these environments reset themselves. {_USE_ITS_MODE}. If your "
                 "episodes do run on from each other, call end_episodes() after the first"
             )
-        self.missed_resets = count
 
-    def note(self, next_obs: Leaves, ended: Flags) -> None:
+    def note(self, next_obs: Leaves, resets: set[int], ended: set[int]) -> None:
         """Take note of a call that was accepted."""
-        for last, leaf in zip(self.last, next_obs, strict=True):
-            last[...] = leaf
-        self.ended, self.restarted = ended, False
+        self.last = [leaf.copy() for leaf in next_obs]
+        self.ended, self.waiting, self.restarted = ended, ended | resets, False
 
     def restart(self) -> None:
         """Take note of a reset of yours."""
-        self.restarted, self.missed_resets = True, None
-
-    def _moved(self, obs: Leaves, others: Leaves) -> set[int]:
-        """The environments that ended in the last call, and whose ``obs`` is not in ``others``."""
-        pairs = zip(obs, others, strict=True)
-        return {env for a, b in pairs for env in differing_rows(a, b) if self.ended[env]}
+        self.waiting, self.restarted, self.missed_resets = set(range(self._envs)), True, None

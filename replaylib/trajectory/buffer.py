@@ -1,21 +1,21 @@
 """The buffer that a training loop calls."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from replaylib import require
+from replaylib.compiling import compiled
+from replaylib.require import Ints
 from replaylib.trajectory import saving
 from replaylib.trajectory.batches import Sequences, Transitions
-from replaylib.trajectory.drawing import Priorities, draw_uniformly
-from replaylib.trajectory.hindsight import Hindsight, relabelled
-from replaylib.trajectory.settings import Settings
+from replaylib.trajectory.drawing import handles_along
+from replaylib.trajectory.frames import observations
+from replaylib.trajectory.hindsight import Hindsight, relabel
 from replaylib.trajectory.storage import Storage
-from replaylib.trajectory.tapes import Drawn
-
-_LARGEST_REWARD = float(np.finfo(np.float32).max)
+from replaylib.trajectory.tapes import added_up
 
 
 class TrajectoryBuffer:
@@ -49,13 +49,28 @@ class TrajectoryBuffer:
         eps: float = 0.01,
         seed: int | None = None,
     ) -> None:
-        self._settings = Settings(capacity, num_envs, autoreset, frame_stack, alpha, eps)
-        self._rng = np.random.Generator(np.random.PCG64(seed))  # Its state can be saved.
+        if num_envs is None and autoreset is not None:
+            raise ValueError("autoreset is for vector environments: give num_envs with it")
+        envs = 1 if num_envs is None else require.whole("num_envs", num_envs, 1)
+        if isinstance(frame_stack, Mapping):
+            named = frame_stack.items()
+            frame_stack = {key: require.whole(f"frame_stack[{key!r}]", k, 1) for key, k in named}
+        else:
+            frame_stack = require.whole("frame_stack", frame_stack, 1)
+        self._settings: dict[str, Any] = {
+            "capacity": require.whole("capacity", capacity, envs, require.MAX_SIZE),
+            "num_envs": num_envs and envs,
+            "autoreset": num_envs and require.autoreset(autoreset),
+            "frame_stack": frame_stack,
+            "alpha": None if alpha is None else require.number("alpha", alpha, 0),
+            "eps": require.number("eps", eps, 0),
+        }
+        self._rng = np.random.Generator(np.random.PCG64(seed))  # It can be saved, and wound back.
         self._storage: Storage | None = None
-        self._priorities: Priorities | None = None
 
     def __len__(self) -> int:
-        return len(self._storage.tapes) if self._storage else 0
+        tapes = self._storage and self._storage.tapes
+        return int(np.minimum(tapes.written, tapes.length).sum()) if tapes else 0
 
     def add(
         self,
@@ -84,27 +99,13 @@ class TrajectoryBuffer:
             final_obs: in same-step mode, ``info.get("final_obs")``.
             extras: anything else to keep with the step, such as ``log_prob=...``.
         """
-        settings = self._settings
-        rows = (settings.num_envs,) if settings.num_envs else ()
-        storage = self._storage or Storage(settings, obs, action, extras)
-        real = storage.add(
-            storage.obs.split("obs", obs),
-            storage.action.split("action", action) + storage.extras.split("extras", extras),
-            require.finite("reward", reward, rows, _LARGEST_REWARD).reshape(-1),
-            storage.obs.split("next_obs", next_obs),
-            require.flags("terminated", terminated, rows).reshape(-1),
-            require.flags("truncated", truncated, rows).reshape(-1),
-            final_obs,
-        )
-        if self._storage is None:
-            self._adopt(storage)
-        if self._priorities:
-            self._priorities.admit(real)
+        storage = self._storage or Storage(self._settings, obs, action, extras)
+        storage.add((obs, action, reward, next_obs, terminated, truncated), final_obs, extras)
+        self._storage = storage
 
     def end_episodes(self) -> None:
         """End every running episode as a time limit would. Call it after a reset of your own."""
         if self._storage:
-            self._storage.tapes.cut()
             self._storage.arrivals.restart()
 
     def sample(
@@ -128,30 +129,27 @@ class TrajectoryBuffer:
             hindsight: how to relabel goals, if at all.
         """
         gamma, n = require.number("gamma", gamma, 0, 1), require.whole("n_step", n_step, 1)
-        if hindsight is None:
-            storage, drawn, weights = self._draw(batch_size, beta)
-            returns, discounts, last_rows = storage.tapes.returns(drawn, gamma, n)
-            obs, next_obs = storage.observations(drawn, last_rows)
-        else:
-            before = self._rng.bit_generator.state
-            storage, drawn, weights = self._draw(batch_size, beta)
+        storage, handles, weights = self._draw(batch_size, beta)
+        tapes, count = storage.tapes, len(handles)
+        windows, left = tapes.windows(handles, min(n, tapes.length), trim=True)
+        rows = windows[tapes.depth :]
+        steps = tapes.steps.take(rows).T
+        if hindsight is not None:
+            draws = self._rng.random((2, count))
             try:
-                window = relabelled(hindsight, storage, drawn, gamma, n, self._rng)
+                chosen, goals = relabel(hindsight, storage, steps, rows, left, draws)
             except Exception:  # Its functions are yours, so they can be refused only after a draw.
-                self._rng.bit_generator.state = before
+                cast("np.random.PCG64", self._rng.bit_generator).advance(-3 * count)
                 raise
-            obs, returns, next_obs, discounts = window
-        action, extras = storage.action_and_extras(drawn.rows)
-        return Transitions(
-            storage.obs.join(obs),
-            action,
-            returns.astype(np.float32),
-            storage.obs.join(next_obs),
-            discounts.astype(np.float32),
-            extras,
-            drawn.handles,
-            weights,
-        )
+
+        returns, discounts, after = added_up(steps, left, gamma)
+        seen = observations(storage.frames, tapes, windows, np.arange(count), after)
+        obs = storage.obs.join([leaf[0] for leaf in seen])
+        next_obs = storage.obs.join([leaf[1] for leaf in seen])
+        if hindsight is not None:
+            obs[hindsight.desired][chosen] = next_obs[hindsight.desired][chosen] = goals
+        action, extras = storage.action_and_extras(rows[0])
+        return Transitions(obs, action, returns, next_obs, discounts, extras, handles, weights)
 
     def sample_sequences(
         self, batch_size: int, length: int, *, beta: float | None = None
@@ -166,23 +164,17 @@ class TrajectoryBuffer:
             beta: as for :meth:`sample`.
         """
         length = require.whole("length", length, 1)
-        steps = require.whole("batch_size", batch_size, 1) * length
-        require.whole("batch_size * length", steps, 1, require.MAX_SIZE)
-        storage, drawn, weights = self._draw(batch_size, beta)
-        tapes = storage.tapes
-        mask = np.arange(length) < drawn.left[:, None]
-        rows = tapes.later(drawn, np.arange(length)[None])
-        action, extras = storage.action_and_extras(rows)
-        return Sequences(
-            storage.obs.join([frames.sequence(drawn, rows) for frames in storage.frames]),
-            action,
-            np.where(mask, tapes.reward.take(rows), 0),
-            tapes.terminated.take(rows) & mask,
-            mask,
-            extras,
-            drawn.handles,
-            weights,
-        )
+        size = require.whole("batch_size", batch_size, 1) * length
+        require.whole("batch_size * length", size, 1, require.MAX_SIZE)
+        storage, handles, weights = self._draw(batch_size, beta)
+        tapes, each = storage.tapes, np.arange(len(handles))[:, None]
+        windows, left = tapes.windows(handles, length, trim=False)
+        after = np.minimum(np.arange(length + 1), left[:, None])
+        obs = storage.obs.join(observations(storage.frames, tapes, windows, each, after))
+        rows, mask = windows[tapes.depth :].T, np.arange(length) < left[:, None]
+        (action, extras), steps = storage.action_and_extras(rows), tapes.steps.take(rows)
+        rewards, ends = np.where(mask, steps["reward"], 0), steps["terminated"] & mask
+        return Sequences(obs, action, rewards, ends, mask, extras, handles, weights)
 
     def update_priorities(self, indices: ArrayLike, errors: ArrayLike) -> None:
         """Set each step's priority to ``abs(error) + eps``.
@@ -194,14 +186,14 @@ class TrajectoryBuffer:
             indices: handles, from a batch's ``indices``.
             errors: the TD error of each. For a sequence, one number that sums up its errors.
         """
-        if self._priorities is None:
-            lacks = "alpha" if self._settings.alpha is None else "steps"
+        if not (self._storage and self._storage.priorities):
+            lacks = "alpha" if self._settings["alpha"] is None else "steps"
             raise ValueError(f"there are no priorities to update: this buffer has no {lacks}")
-        self._priorities.update(indices, errors)
+        self._storage.priorities.update(indices, errors)
 
     def save(self, file: saving.File) -> None:
         """Write everything to a ``.npz``. An older file is replaced only once all is written."""
-        saving.save(file, self._settings, self._rng, self._storage, self._priorities)
+        saving.save(file, self._settings, self._rng.bit_generator.state, self._storage)
 
     @classmethod
     def load(cls, file: saving.File) -> Self:
@@ -209,30 +201,22 @@ class TrajectoryBuffer:
 
         If the environments start afresh, call :meth:`end_episodes` before the next ``add``.
         """
-        with saving.opened(file) as saved:
-            buffer = cls(**saved.arguments())
-            if examples := saved.examples():
-                buffer._adopt(Storage(buffer._settings, *examples))
-            saved.restore(buffer._rng, buffer._storage, buffer._priorities)
+        settings, state, storage = saving.load(file)
+        buffer = cls(**settings)
+        buffer._rng.bit_generator.state, buffer._storage = state, storage
         return buffer
 
-    def _adopt(self, storage: Storage) -> None:
-        if self._settings.alpha is not None:
-            self._priorities = Priorities(storage.tapes, self._settings.alpha, self._settings.eps)
-        self._storage = storage
-
-    def _draw(
-        self, batch_size: int, beta: float | None
-    ) -> tuple[Storage, Drawn, NDArray[np.float32]]:
-        count = require.batch_size(batch_size, self._storage is not None)
-        assert self._storage is not None
-        if self._priorities is None:
+    def _draw(self, batch_size: int, beta: float | None) -> tuple[Storage, Ints, NDArray[Any]]:
+        storage, count = self._storage, require.batch_size(batch_size, self._storage is not None)
+        assert storage is not None
+        if storage.priorities is None:
             if beta is not None:
                 raise ValueError("beta is for drawing by priority, but this buffer has no alpha")
-            drawn = draw_uniformly(self._storage.tapes, count, self._rng)
-            return self._storage, drawn, np.ones(count, np.float32)
+            tapes = storage.tapes
+            handles = compiled(handles_along)(self._rng.random(count), tapes.written, tapes.length)
+            return storage, handles, np.ones(count, np.float32)
         if beta is None:
             raise ValueError("beta is required, because this buffer draws by priority")
         beta = require.number("beta", beta, 0)
-        drawn, weights = self._priorities.draw(count, beta, self._rng)
-        return self._storage, drawn, weights.astype(np.float32)
+        handles, weights = storage.priorities.sample(self._rng.random(count), beta)
+        return storage, handles, weights.astype(np.float32)

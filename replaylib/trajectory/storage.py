@@ -1,111 +1,121 @@
 """Everything that a buffer holds. Its first step decides the shapes, so it is made then."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from replaylib.require import Flags, Floats, Ints
+from replaylib import require
+from replaylib.require import Ints
 from replaylib.trajectory.arrivals import Arrivals
+from replaylib.trajectory.drawing import Priorities
 from replaylib.trajectory.frames import Frames
 from replaylib.trajectory.memory import require_room
-from replaylib.trajectory.nests import Leaves, Nest
-from replaylib.trajectory.settings import Settings
-from replaylib.trajectory.tapes import Drawn, Tapes
+from replaylib.trajectory.nests import Leaves, Nest, differing_rows
+from replaylib.trajectory.tapes import STEP, Tapes
 
-#: The most that a slot takes for its reward, flags and episode, and for its share of a sum tree.
-_BOOKKEEPING_BYTES, _TREE_BYTES = 14, 64
+_LARGEST_REWARD = float(np.finfo(np.float32).max)
+#: The most that a step's share of a sum tree takes.
+_TREE_BYTES = 64
 
 
 class Storage:
-    """The steps of all environments, in the forms that the first ones have."""
+    """The steps of all environments. ``settings`` are the buffer's arguments, by name."""
 
-    def __init__(self, settings: Settings, obs: Any, action: Any, extras: dict[str, Any]) -> None:
-        rows = settings.num_envs
+    def __init__(self, settings: dict[str, Any], obs: Any, action: Any, extras: Any) -> None:
+        capacity, rows, alpha = settings["capacity"], settings["num_envs"], settings["alpha"]
         self.obs = Nest("obs", obs, rows)
         self.action, self.extras = Nest("action", action, rows), Nest("extras", extras, rows)
-        depths = _depths(self.obs, settings.frame_stack)
-        seen = list(zip(self.obs.shapes, self.obs.dtypes, depths, strict=True))
-        shapes = self.action.shapes + self.extras.shapes
-        others = list(zip(shapes, self.action.dtypes + self.extras.dtypes, strict=True))
+        envs, depths = rows or 1, _depths(self.obs, settings["frame_stack"])
+        length, depth = capacity // envs, max(depths, default=1)
 
-        step_bytes = _BOOKKEEPING_BYTES + _TREE_BYTES * (settings.alpha is not None)
-        step_bytes += sum(math.prod(shape) * dtype.itemsize // k for shape, dtype, k in seen)
-        step_bytes += sum(math.prod(shape) * dtype.itemsize for shape, dtype in others)
-        require_room(settings.capacity, settings.capacity * step_bytes)
-
-        self.arrivals = Arrivals(self.obs, settings.envs, settings.autoreset)
-        self.tapes = Tapes(settings.envs, settings.length, max(depths, default=1))
-        self.frames = [Frames(self.tapes, *form) for form in seen]
+        frames = [x[-1] if k > 1 else x for x, k in zip(self.obs.blanks, depths, strict=True)]
+        blanks = [np.zeros((), STEP), *frames, *self.action.blanks, *self.extras.blanks]
+        step_bytes = sum(blank.nbytes for blank in blanks) + _TREE_BYTES * (alpha is not None)
+        require_room(capacity, capacity * step_bytes)
+        # A ring also has room for the frames that its oldest step looks back on, and for the slot
+        # under its cursor, where a row that is no step can be written and do no harm.
+        size = length + depth + 1
+        steps, *columns = (np.zeros((envs * size, *blank.shape), blank.dtype) for blank in blanks)
+        self.tapes = Tapes(steps, envs, length, depth)
+        self.frames = list(map(Frames, columns, depths))
         #: The leaves of the action, and then those of the extras.
-        self.columns = [np.zeros((len(self.tapes.reward), *s), dtype) for s, dtype in others]
+        self.columns = columns[len(depths) :]
+        self.arrivals = Arrivals(self.obs, envs, settings["autoreset"])
+        self.priorities = None if alpha is None else Priorities(self.tapes, alpha, settings["eps"])
+        self._all_real = np.ones(envs, bool)
 
-    def add(
-        self,
-        obs: Leaves,
-        others: Leaves,
-        reward: Floats,
-        next_obs: Leaves,
-        terminated: Flags,
-        truncated: Flags,
-        final_obs: Any,
-    ) -> Flags:
-        """Store one row for each environment, and say which of them were steps."""
-        tapes, arrivals, ended = self.tapes, self.arrivals, terminated | truncated
-        arrivals.check_follows(obs)
-        real = arrivals.real_rows(obs, reward, ended)
+    def add(self, step: tuple[Any, ...], final_obs: Any, extras: dict[str, Any]) -> None:
+        """Store the arguments of a call to ``add``, or refuse them before anything is changed."""
+        tapes, arrivals, shape = self.tapes, self.arrivals, self.obs.rows
+        obs, action, reward, next_obs, terminated, truncated = step
+        obs, next_obs = self.obs.split("obs", obs), self.obs.split("next_obs", next_obs)
+        others = self.action.split("action", action) + self.extras.split("extras", extras)
+        reward = require.finite("reward", reward, shape, _LARGEST_REWARD).ravel()
+        terminated = require.flags("terminated", terminated, shape).ravel()
+        truncated = require.flags("truncated", truncated, shape)
+        ended = set((terminated | truncated).nonzero()[0].tolist())
+        resets = arrivals.resets(obs, reward, ended)
         outcomes = arrivals.outcomes(next_obs, ended, final_obs)
-        for place, frames in enumerate(self.frames):
-            broken = frames.depth > 1 and frames.not_shifted(obs[place], outcomes[place])
-            if broken and real[broken].any():
-                raise ValueError(
-                    f"{self.obs.label('next_obs', place)} is not obs with its oldest frame dropped "
-                    f"and a new one last, as frame_stack={frames.depth} needs. With a vector "
-                    "environment, check autoreset too"
-                )
-        starting = (real & ~tapes.running).nonzero()[0]
-        if len(starting) and arrivals.missed_resets is not None and not arrivals.restarted:
-            openings = [frames.opening(tapes.latest) for frames in self.frames]
-            arrivals.check_resets(obs, openings)
+        if tapes.depth > 1:
+            self._check_stacks(obs, outcomes, resets)
+        if arrivals.ended and arrivals.missed_resets is not None:
+            arrivals.count_missed_resets(obs, self._away_from_openings(obs))
 
-        # Nothing is refused from here on.
-        if len(starting):
-            tapes.begin(starting)
-            for frames, leaf in zip(self.frames, obs, strict=True):
-                frames.open(tapes.latest[starting], leaf[starting])
-        rows = tapes.write(reward, terminated, truncated, real)
+        if starting := arrivals.waiting - resets:
+            self._begin(np.array([*starting]), obs)
+        real = self._all_real
+        if resets:
+            real = real.copy()
+            real[[*resets]] = False
+        handles, rows = tapes.write(reward, terminated, real)
+        # Only next-step mode lets cursors drift apart, and a slice is quicker than a list of rows.
+        at = rows if arrivals.autoreset == "next_step" else slice(rows.item(0), None, tapes.size)
         for frames, leaf in zip(self.frames, outcomes, strict=True):
-            frames.write(rows, leaf)
+            frames.ring[at] = frames.newest(leaf)
         for column, leaf in zip(self.columns, others, strict=True):
-            column[rows] = leaf
-        arrivals.note(next_obs, ended)
-        return real
-
-    def observations(self, drawn: Drawn, last_rows: Ints) -> tuple[Leaves, Leaves]:
-        """What was seen before each drawn step, and after the last step of its window."""
-        pairs = [frames.pair(drawn, last_rows) for frames in self.frames]
-        return [obs for obs, _ in pairs], [next_obs for _, next_obs in pairs]
+            column[at] = leaf
+        arrivals.note(next_obs, resets, ended)
+        if self.priorities:
+            self.priorities.add(handles)
 
     def action_and_extras(self, rows: Ints) -> tuple[Any, dict[str, Any]]:
         """Those of the steps in ``rows``."""
         leaves = [column.take(rows, axis=0) for column in self.columns]
         return self.action.join(leaves), self.extras.join(leaves[len(self.action.paths) :])
 
+    def _begin(self, envs: Ints, obs: Leaves) -> None:
+        openings = [leaf[envs] for leaf in obs]
+        entries = self.tapes.begin(envs, max(map(Frames.needed, self.frames, openings), default=1))
+        for frames, leaf in zip(self.frames, openings, strict=True):
+            frames.grow(len(self.tapes.entries))
+            frames.open(entries, leaf)
+
+    def _check_stacks(self, obs: Leaves, next_obs: Leaves, resets: set[int]) -> None:
+        for path, frames, old, new in zip(self.obs.paths, self.frames, obs, next_obs, strict=True):
+            if frames.depth > 1 and differing_rows(old[:, 1:], new[:, :-1]) - resets:
+                raise ValueError(
+                    f"next_obs{path} is not obs with its oldest frame dropped and a new one last, "
+                    f"as frame_stack={frames.depth} needs. With num_envs, check autoreset too"
+                )
+
+    def _away_from_openings(self, obs: Leaves) -> set[int]:
+        entries = self.tapes.latest % len(self.tapes.entries)
+        pairs = zip(self.frames, obs, strict=True)
+        return {env for f, x in pairs for env in differing_rows(f.newest(x), f.openings[entries])}
+
 
 def _depths(obs: Nest, frame_stack: int | Mapping[Any, int]) -> list[int]:
     """The number of frames in each leaf's stack."""
-    if isinstance(frame_stack, int):
-        depths = [frame_stack] * len(obs.paths)
-    else:
-        keys = [path[0] if path else None for path in obs.paths]
-        if unknown := [key for key in frame_stack if key not in keys]:
-            raise ValueError(f"frame_stack names {unknown[0]!r}, which is not a key of obs")
-        depths = [frame_stack.get(key, 1) for key in keys]
-    for place, (depth, shape) in enumerate(zip(depths, obs.shapes, strict=True)):
-        if depth > 1 and shape[:1] != (depth,):
+    depths = dict.fromkeys(obs.paths, frame_stack if isinstance(frame_stack, int) else 1)
+    for key, depth in () if isinstance(frame_stack, int) else frame_stack.items():
+        if not (under := [path for path in depths if path.startswith(f"[{key!r}]")]):
+            raise ValueError(f"frame_stack names {key!r}, which is not a key of obs")
+        depths |= dict.fromkeys(under, depth)
+    for (path, depth), blank in zip(depths.items(), obs.blanks, strict=True):
+        if depth > 1 and blank.shape[:1] != (depth,):
             raise ValueError(
-                f"{obs.label('obs', place)} has shape {shape}, but frame_stack={depth} needs "
-                f"stacks of {depth} frames along the first axis"
+                f"obs{path} has shape {blank.shape}, but frame_stack={depth} needs stacks of "
+                f"{depth} frames along the first axis"
             )
-    return depths
+    return list(depths.values())

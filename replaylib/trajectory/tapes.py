@@ -1,11 +1,11 @@
 """Where each step lies, and which episode it belongs to.
 
-Each environment numbers its steps 0, 1, 2, ... and has a ring of its own, as in ``replaylib.tape``.
-The rings lie end to end in one array, so a step's *row* is ``env * size + step % size``. Its
-*handle* is ``step * envs + env``, which is never used again.
-"""
+Each environment numbers its steps 0, 1, 2, ... and has a ring of its own. The rings lie end to end,
+so a step's *row* is ``env * size + step % size``. Its *handle* is ``step * envs + env``.
 
-from typing import Any, NamedTuple
+An episode's first observation, its *opening*, is the outcome of no step. It goes in a table, with
+an *entry* for each frame. Entries are numbered as handles are, and the table is a ring too.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,151 +13,108 @@ from numpy.typing import NDArray
 from replaylib.compiling import compiled
 from replaylib.require import Flags, Floats, Ints
 from replaylib.tape import read_forwards
-from replaylib.trajectory.pool import Pool
 
-#: An episode's entry: the numbers of its first and last steps.
-FIRST, LAST = 0, 1
-#: The last step of an episode that is still running.
-RUNNING = 2**62
-
-
-class Drawn(NamedTuple):
-    """Where some steps are. Each field but the last has shape (B,)."""
-
-    envs: Ints
-    handles: Ints
-    slots: Ints
-    rows: Ints
-    #: The row before, in the same ring.
-    previous: Ints
-    episodes: Ints
-    #: How many steps of its episode came before each.
-    ages: Ints
-    #: How many are stored from it on, itself included.
-    left: Ints
-    #: Which of them began an episode.
-    first_steps: Ints
+#: A step's ``episode`` is the entry of its opening's newest frame.
+STEP = np.dtype([("episode", np.int64), ("reward", np.float32), ("terminated", bool)], align=True)
+#: That entry holds the episode's first step, the step after its last, and its number of entries.
+FIRST, END, FRAMES = 0, 1, 2
+NOT_YET = 2**62
+Steps = NDArray[np.void]
+Singles = NDArray[np.float32]
 
 
 class Tapes:
-    """The rewards, flags and episodes of the latest ``length`` steps of each environment.
+    """The latest ``length`` steps of each environment, each looking back on ``depth`` frames."""
 
-    A ring is longer than that, by the ``depth`` frames that its oldest step looks back on, and by
-    the slot under its cursor, where a row that is no step can be written and do no harm.
-    """
+    def __init__(self, steps: Steps, envs: int, length: int, depth: int) -> None:
+        self.envs, self.length, self.depth, self.size = envs, length, depth, len(steps) // envs
+        self.steps, self.entries = steps, np.zeros((envs, 3), np.int64)
+        #: For each environment, its number of steps so far, and its latest episode.
+        self.written, self.latest = np.zeros(envs, np.int64), np.arange(envs, dtype=np.int64)
 
-    def __init__(self, envs: int, length: int, depth: int) -> None:
-        self.envs, self.length, self.size = envs, length, length + depth + 1
-        self.written = np.zeros(envs, np.int64)
-        self.reward = np.zeros(envs * self.size, np.float32)
-        self.terminated = np.zeros(envs * self.size, bool)
-        self.truncated = np.zeros(envs * self.size, bool)
-        self.episode = np.zeros(envs * self.size, np.int64)
-        self.episodes = Pool((envs * 2 + envs * length // 2048, 2), np.dtype(np.int64))
-        #: Each environment's latest episode, and whether that is still running.
-        self.latest = np.zeros(envs, np.int64)
-        self.running = np.zeros(envs, bool)
+    def begin(self, envs: Ints, frames: int) -> Ints:
+        """Start an episode in each of these environments. Returns its ``frames`` entries."""
+        tape = self.steps, self.entries, self.written, self.latest, self.depth
+        self.entries, entries = compiled(begin)(*tape, envs, frames)
+        return entries
 
-    def __len__(self) -> int:
-        return sum(min(count, self.length) for count in self.written.tolist())
+    def write(self, reward: Floats, terminated: Flags, real: Flags) -> tuple[Ints, Ints]:
+        """Write under every cursor, and move the ``real`` ones on: their handles, and all rows."""
+        return compiled(write)(self.steps, self.written, self.latest, reward, terminated, real)
 
-    def rings(self) -> tuple[Flags, Flags, Ints]:
-        """Both flags and the counts, as the readers of ``replaylib.tape`` take them."""
-        shape = self.envs, self.size
-        return self.terminated.reshape(shape), self.truncated.reshape(shape), self.written
+    def windows(self, handles: Ints, n: int, trim: bool) -> tuple[Ints, Ints]:
+        """Look ``n`` steps on from each of these, or with ``trim``, no more than any has left.
 
-    def locate(self, envs: Ints, steps: Ints) -> Drawn:
-        """Find these steps of these environments."""
-        return Drawn(*compiled(locate)(envs, steps, self.written, self.episode, self.episodes.rows))
-
-    def later(self, drawn: Drawn, offsets: Ints) -> Ints:
-        """The rows of the steps ``offsets`` after each, or of its episode's last if that is nearer.
-
-        ``offsets`` has shape (1, n) or (B, n), and the result (B, n).
+        Returns:
+            The rows of the ``depth`` frames that each saw and then of its n steps, shape
+            (depth + n, B); and how many steps its episode has left, itself included. Past those,
+            the last row is repeated. A frame of an opening has no row, and is ``-1 - entry``.
         """
-        return compiled(later)(drawn.rows, drawn.slots, drawn.left, offsets, self.size)
-
-    def returns(self, drawn: Drawn, gamma: float, n: int) -> tuple[Floats, Floats, Ints]:
-        """Each window's return and discount, and the row of its last step."""
-        rewards = self.reward.reshape(self.envs, self.size)
-        # The slots are our own, so we can skip the checks of `n_step_returns` and run its loop.
-        returns, discounts, last = compiled(read_forwards)(
-            rewards, *self.rings(), drawn.envs, drawn.slots, gamma, min(n, self.size)
-        )
-        return returns, discounts, drawn.rows - drawn.slots + last
-
-    def live_episodes(self) -> Ints:
-        """The episodes that some slot still belongs to."""
-        live = np.zeros(len(self.episodes.rows), bool)
-        live[self.episode] = True
-        return live.nonzero()[0]
-
-    def begin(self, envs: Ints) -> None:
-        """Start an episode at the next step of each of these environments."""
-        entries = np.full((len(envs), 2), RUNNING, np.int64)
-        entries[:, FIRST] = self.written[envs]
-        self.latest[envs] = self.episodes.put(entries, self.live_episodes)
-        self.running[envs] = True
-
-    def write(self, reward: Floats, terminated: Flags, truncated: Flags, real: Flags) -> Ints:
-        """Write a row under each cursor, move on those of the ``real`` ones, and say where."""
-        columns = self.reward, self.terminated, self.truncated, self.episode
-        row = reward, terminated, truncated, self.latest
-        return compiled(write)(columns, row, real, self.written, self.episodes.rows, self.running)
-
-    def cut(self) -> None:
-        """End every running episode, as a time limit would have."""
-        envs = self.running.nonzero()[0]
-        newest = self.locate(envs.astype(np.int64), self.written[envs] - 1)
-        self.truncated[newest.rows] = True
-        self.episodes.rows[newest.episodes, LAST] = self.written[envs] - 1
-        self.running[:] = False
+        tape = self.steps, self.entries, self.written, self.depth
+        return compiled(windows)(*tape, handles, n, trim)
 
 
-# numba compiles the functions below, if it is there. On a batch, the fixed cost of each small NumPy
-# call would otherwise be most of a training step.
+def added_up(steps: Steps, left: Ints, gamma: float) -> tuple[Singles, Singles, Ints]:
+    """Each window's return and discount, and how many steps precede its obs and its next_obs."""
+    (count, n), rewards, ends = steps.shape, steps["reward"], steps["terminated"]
+    after = np.zeros((2, count), np.int64)
+    if n == 1:  # The usual case, with nothing to add up.
+        after[1] = 1
+        return rewards[:, 0].copy(), np.where(ends[:, 0], np.float32(0), np.float32(gamma)), after
+    # Each window is a little ring of its own, which is read from its first slot.
+    returns, discounts, last = compiled(read_forwards)(
+        rewards, ends, ends, np.minimum(left, n), np.arange(count), after[0], gamma, n
+    )
+    after[1] = last + 1
+    return returns.astype(np.float32), discounts.astype(np.float32), after
+
+
+def begin(
+    steps: Steps, entries: Ints, written: Ints, latest: Ints, depth: int, envs: Ints, frames: int
+) -> tuple[Ints, Ints]:
+    """The body of :meth:`Tapes.begin`. Also returns the table, which it may have to grow."""
+    count, size = len(written), len(steps) // len(written)
+    for env in envs:
+        oldest = steps[env * size + max(0, written[env] + 1 - size) % size]["episode"]
+        while latest[env] - oldest + count * (frames + depth) > len(entries):
+            # Two copies of a ring are a ring of twice the size, with everything in its place.
+            entries = np.concatenate((entries, entries))
+        entries[latest[env] % len(entries), END] = written[env]
+        latest[env] += count * frames
+        entries[latest[env] % len(entries)] = written[env], NOT_YET, frames
+    return entries, (latest[envs][:, None] + count * np.arange(1 - frames, 1)) % len(entries)
 
 
 def write(
-    columns: tuple[NDArray[Any], ...],
-    row: tuple[NDArray[Any], ...],
-    real: Flags,
-    written: Ints,
-    episodes: Ints,
-    running: Flags,
-) -> Ints:
+    steps: Steps, written: Ints, latest: Ints, reward: Floats, terminated: Flags, real: Flags
+) -> tuple[Ints, Ints]:
     """The body of :meth:`Tapes.write`."""
-    rewards, terminations, truncations, episode_of = columns
-    reward, terminated, truncated, episode = row
-    size = len(rewards) // len(written)
-    rows = np.arange(len(written)) * size + written % size
-    for env, at in enumerate(rows):
-        rewards[at], episode_of[at] = reward[env], episode[env]
-        terminations[at], truncations[at] = terminated[env], truncated[env]
-        if terminated[env] or truncated[env]:
-            episodes[episode[env], LAST], running[env] = written[env], False
+    envs, size = np.arange(len(written)), len(steps) // len(written)
+    handles, rows = written * len(envs) + envs, envs * size + written % size
+    for env, row in enumerate(rows):
+        steps[row]["episode"], steps[row]["reward"] = latest[env], reward[env]
+        steps[row]["terminated"] = terminated[env]
     written += real
-    return rows
+    return handles[real], rows
 
 
-def locate(
-    envs: Ints, steps: Ints, written: Ints, episode_of: Ints, episodes: Ints
-) -> tuple[Ints, ...]:
-    """The body of :meth:`Tapes.locate`."""
-    size = len(episode_of) // len(written)
-    handles, slots = steps * len(written) + envs, steps % size
-    rows = envs * size + slots
-    previous = rows - 1 + size * (slots == 0)
-    episode = episode_of[rows]
-    ages = steps - episodes[:, FIRST][episode]
-    left = np.minimum(episodes[:, LAST][episode] + 1, written[envs]) - steps
-    return envs, handles, slots, rows, previous, episode, ages, left, np.flatnonzero(ages == 0)
+def windows(
+    steps: Steps, entries: Ints, written: Ints, depth: int, handles: Ints, n: int, trim: bool
+) -> tuple[Ints, Ints]:
+    """The body of :meth:`Tapes.windows`."""
+    count, size = len(written), len(steps) // len(written)
+    numbers = handles // count
+    envs, slots = handles - numbers * count, numbers % size
+    episodes = steps["episode"][envs * size + slots] % len(entries)
+    left = np.minimum(entries[:, END][episodes], written[envs]) - numbers
 
-
-def later(rows: Ints, slots: Ints, left: Ints, offsets: Ints, size: int) -> Ints:
-    """The body of :meth:`Tapes.later`."""
-    found = np.empty((len(rows), offsets.shape[1]), np.int64)
-    for k in range(offsets.shape[1]):
-        ahead = np.minimum(offsets[:, k], left - 1)
-        found[:, k] = rows + ahead - size * (slots + ahead >= size)
-    return found
+    rows = np.empty((depth + (min(n, left.max()) if trim else n), len(handles)), np.int64)
+    for k in range(len(rows)):
+        slot = slots + np.minimum(k - depth, left - 1)
+        rows[k] = envs * size + slot + size * (slot < 0) - size * (slot >= size)
+    ages = numbers - entries[:, FIRST][episodes]
+    for i in np.flatnonzero(ages < depth):
+        for back in range(depth - ages[i]):  # An opening's oldest frame is repeated to fill it.
+            entry = episodes[i] - count * min(back, entries[episodes[i], FRAMES] - 1)
+            rows[depth - ages[i] - 1 - back, i] = -1 - entry % len(entries)
+    return rows, left

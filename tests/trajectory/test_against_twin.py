@@ -188,3 +188,23 @@ def test_four_goals_in_five_are_spread_evenly_over_the_rest_of_the_episode():
     later = [step.next_obs["achieved_goal"] for step in run.rest_of_episode(0)]
     assert [reached(goals, goal).mean() for goal in later] == pytest.approx([0.2] * 4, abs=0.01)
     assert plain(run.buffer.sample(50, gamma=1)) == before
+
+
+@pytest.mark.usefixtures("either_engine")
+@pytest.mark.parametrize("padding", ["reset", "zero"])
+def test_openings_survive_when_long_episodes_give_way_to_short_ones(padding):
+    world = partial(noise, ending=0, limit=90, depth=3, padding=padding, nested=True)
+    run = Run(world, "next_step", 2, 120, frame_stack={"camera": 3})
+    run.step(200)
+    for _ in range(70):
+        run.reset()
+        run.step()
+        check_transitions(run, 2, None)
+    check_sequences(run, 4, None)
+    check_hindsight(run, 3, None)
+
+
+def test_a_window_longer_than_any_episode_gives_the_whole_return():
+    run = Run(noise, "same_step", 2, 30)
+    run.step(40)
+    check_transitions(run, 10**30, None)

@@ -35,9 +35,9 @@ def through_a_file(buffer, folder):
         lambda buffer, _: pickle.loads(pickle.dumps(buffer)),
         lambda buffer, _: copy.deepcopy(buffer),
         # Users keep such files, so this one is never regenerated.
-        lambda *_: TrajectoryBuffer.load(Path(__file__).with_name("version-1.npz")),
+        lambda *_: TrajectoryBuffer.load(Path(__file__).with_name("version-2.npz")),
     ],
-    ids=["file", "pickle", "copy", "version 1"],
+    ids=["file", "pickle", "copy", "version 2"],
 )
 def test_a_restored_buffer_carries_on_as_the_original_does(restore, tmp_path):
     original, resumed = used_run(), used_run()
@@ -93,11 +93,12 @@ def test_other_files_are_refused(tmp_path, monkeypatch):
         file.write_bytes(content)
         with pytest.raises(ValueError, match="is damaged, or is not a saved TrajectoryBuffer"):
             TrajectoryBuffer.load(file)
-    with monkeypatch.context() as patch:
-        patch.setattr(saving, "VERSION", 2)
-        used_run().buffer.save(file)
-    with pytest.raises(ValueError, match="version 2: upgrade replaylib"):
-        TrajectoryBuffer.load(file)
+    for version, remedy in (3, "upgrade replaylib"), (1, "it takes an older replaylib"):
+        with monkeypatch.context() as patch:
+            patch.setattr(saving, "VERSION", version)
+            used_run().buffer.save(file)
+        with pytest.raises(ValueError, match=f"version {version}: {remedy}"):
+            TrajectoryBuffer.load(file)
 
 
 def play_atari(buffer, steps, episode):
