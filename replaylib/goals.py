@@ -48,9 +48,12 @@ def judge_afresh(
     goal_steps: Ints,
     reward: GoalRule,
     terminated: GoalRule | None,
+    limit: float = require.LARGEST,
 ) -> tuple[NDArray[Any], Floats, Flags]:
-    """The body of :func:`hindsight_relabel`, given what each step achieved."""
+    """The body of :func:`hindsight_relabel`, given each step's outcome and a limit on rewards."""
     reached, goals = outcomes.take(steps, axis=0), outcomes.take(goal_steps, axis=0)
-    rewards = require.finite("reward(achieved, goal)", reward(reached, goals), steps.shape)
-    ends = terminated(reached, goals) if terminated else np.zeros(len(steps), bool)
+    # The rules get copies, in case one of them works in place.
+    rewards = reward(reached.copy(), goals.copy())
+    rewards = require.finite("reward(achieved, goal)", rewards, steps.shape, limit)
+    ends = terminated(reached, goals.copy()) if terminated else np.zeros(len(steps), bool)
     return goals, rewards, require.flags("terminated(achieved, goal)", ends, steps.shape)

@@ -94,8 +94,6 @@ def _probabilities(priorities: Floats, alpha: float) -> Floats:
 
 def stratified_targets(total: float, offsets: Floats) -> Floats:
     """One point in each equal share of the line up to ``total``, from ``offsets`` in [0, 1)."""
-    if total == 0:
-        raise ValueError("cannot sample when all priorities are zero: use an eps above 0")
     targets = (np.arange(len(offsets)) + offsets) * (total / len(offsets))
     return np.minimum(targets, np.nextafter(total, 0))  # Rounding could reach the total itself.
 

@@ -83,8 +83,9 @@ class PrioritizedReplayBuffer(Ring):
         batch_size = require.batch_size(batch_size, len(self))
         beta = require.number("beta", beta, 0)
         tree = self._tree
+        total = require.some_priority(tree.total())
 
-        targets = compiled(stratified_targets)(tree.total(), self._rng.random(batch_size))
+        targets = compiled(stratified_targets)(total, self._rng.random(batch_size))
         slots = tree.find(targets)
         # (N * P) ** -beta, divided by the largest such weight, is (smallest P / P) ** beta.
         weights = relative_weights(tree.values()[slots], tree.smallest(), beta)

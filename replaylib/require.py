@@ -72,6 +72,8 @@ def array(name: str, values: ArrayLike, shape: Shape | None = None) -> NDArray[A
         result = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must have rows of equal length") from error
+    except (RuntimeError, TypeError) as error:  # A tensor that needs detaching, say.
+        raise ValueError(f"{name} cannot be read as an array: {error}") from error
     if result.dtype.kind not in "fiub":
         raise ValueError(f"{name} must be numeric, not {values!r:.60}")
     if shape is None or shape == result.shape or (shape is VECTOR and result.ndim == 1):
@@ -167,6 +169,13 @@ def batch_size(value: Any, stored: int) -> int:
     if stored == 0:
         raise ValueError("cannot sample from an empty buffer: add a transition first")
     return whole("batch_size", value, 1, MAX_SIZE)
+
+
+def some_priority(total: float) -> float:
+    """A total of priorities that can be drawn from."""
+    if total == 0:
+        raise ValueError("cannot sample when all priorities are zero: use an eps above 0")
+    return total
 
 
 def not_empty(name: str, values: Floats) -> Floats:

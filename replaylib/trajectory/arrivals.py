@@ -8,6 +8,7 @@ Gymnasium's vector environments reset in one of three ways, which differ in what
 """
 
 from collections.abc import Mapping
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ class Arrivals:
 
     def __init__(self, obs: Nest, envs: int, autoreset: str | None) -> None:
         self._obs, self._envs, self.autoreset = obs, envs, autoreset
-        #: The last call's ``next_obs``, and whether you have reset any environment since.
+        #: The last call's ``next_obs``, and whether ``end_episodes`` has been called since.
         self.last = [np.zeros((envs, *blank.shape), blank.dtype) for blank in obs.blanks]
         self.restarted = True
         #: The environments that ended in that call, and those whose next step begins an episode.
@@ -34,20 +35,22 @@ class Arrivals:
         #: How many episodes started where the last one stopped. None once one did not.
         self.missed_resets = 0 if autoreset == "disabled" else None
 
-    def resets(self, obs: Leaves, reward: Floats, ended: set[int]) -> set[int]:
+    def skipped(self, obs: Leaves, reward: Floats, ended: set[int]) -> set[int]:
         """The environments whose row is no step. Refuses rows that do not follow from the last."""
-        due = self.ended if self.autoreset == "next_step" else set()
-        stepped = due and {env for env in due if reward[env] != 0 or env in ended}
+        resetting = self.ended if self.autoreset == "next_step" else set()
+        stepped = {env for env in resetting if reward[env] != 0 or env in ended}
         if self.restarted:  # One that had ended, and that you did not reset, still resets itself.
-            return due.difference(stepped, *map(differing_rows, obs, self.last))
+            moved = set().union(*map(differing_rows, obs, self.last))
+            return resetting - stepped - moved
         yours_to_reset = self.ended if self.autoreset in (None, "disabled") else set()
         for path, new, last in zip(self._obs.paths, obs, self.last, strict=True):
             for env in differing_rows(new, last) - yours_to_reset:
                 where = f" in environment {env}" if self.autoreset else ""
-                hint = f". If you reset after every ending: {_USE_ITS_MODE}" * (env in self.ended)
+                hint = f" If you reset after every ending: {_USE_ITS_MODE}"
                 raise ValueError(
-                    f"obs{path} is not the last next_obs{where}. Add every step in order, and call "
-                    f"end_episodes() after a reset of your own{hint}"
+                    f"obs{path} is not the last next_obs{where}. Add every step in order, copy obs "
+                    "if step() overwrites it, and call end_episodes() after a reset of your own."
+                    + (hint if env in self.ended else "")
                 )
         if stepped:
             raise ValueError(
@@ -55,51 +58,50 @@ class Arrivals:
                 f"but that of environment {min(stepped)} looks like a step. {_USE_ITS_MODE}, and "
                 "if you change rewards, leave that row's at 0"
             )
-        return due
+        return resetting
 
     def outcomes(self, next_obs: Leaves, ended: set[int], final_obs: Any) -> Leaves:
         """What each step really led to."""
         if self.autoreset != "same_step" and final_obs is not None:
-            raise ValueError(f'final_obs is only for autoreset="same_step". {_USE_ITS_MODE}')
+            remedy = _USE_ITS_MODE if self.autoreset else "Leave it out for one environment"
+            raise ValueError(f'final_obs is only for autoreset="same_step". {remedy}')
         if self.autoreset != "same_step" or not ended:
             return next_obs
         outcomes = [leaf.copy() for leaf in next_obs]
         if isinstance(final_obs, Mapping | tuple):  # One nest, with a row for each environment.
             rows = self._obs.split("final_obs", final_obs)
-            final_obs = {env: self._obs.join([leaf[env] for leaf in rows]) for env in ended}
-        elif not isinstance(final_obs, list | np.ndarray) or len(final_obs) != self._envs:
-            final_obs = [None] * self._envs
+            final_obs = [self._obs.join([leaf[env] for leaf in rows]) for env in range(self._envs)]
         for env in ended:
-            if final_obs[env] is None:
+            if length_hint(final_obs) != self._envs or final_obs[env] is None:
                 raise ValueError(
-                    f"environment {env} ended, but final_obs has no row for it. With "
-                    f'autoreset="same_step", pass final_obs=info.get("final_obs"). {_USE_ITS_MODE}'
+                    f"environment {env} ended, so final_obs needs {self._envs} rows, one of them "
+                    f'its own. With autoreset="same_step", pass final_obs=info.get("final_obs"). '
+                    + _USE_ITS_MODE
                 )
             final = self._obs.split(f"final_obs[{env}]", final_obs[env], single=True)
             for outcome, leaf in zip(outcomes, final, strict=True):
                 outcome[env] = leaf[0]
         return outcomes
 
-    def count_missed_resets(self, obs: Leaves, away: set[int]) -> None:
+    def count_missed_resets(self, obs: Leaves, away: set[int]) -> int | None:
         """Refuse "disabled" if episodes keep starting where the last one stopped.
 
         Only those that are ``away`` from where they last started show anything.
         """
         if self.missed_resets is None or any(map(differing_rows, obs, self.last)):
-            self.missed_resets = None
-        elif (count := self.missed_resets + len(self.ended & away)) < _COINCIDENCES:
-            self.missed_resets = count
-        else:
+            return None
+        if (count := self.missed_resets + len(self.ended & away)) >= _COINCIDENCES:
             raise ValueError(
                 'autoreset is "disabled", but every episode starts at the last one\'s final '
                 f"next_obs, so these environments reset themselves. {_USE_ITS_MODE}. If your "
                 "episodes do run on from each other, call end_episodes() after the first"
             )
+        return count
 
-    def note(self, next_obs: Leaves, resets: set[int], ended: set[int]) -> None:
-        """Take note of a call that was accepted."""
-        self.last = [leaf.copy() for leaf in next_obs]
-        self.ended, self.waiting, self.restarted = ended, ended | resets, False
+    def note(self, seen: Leaves, skipped: set[int], ended: set[int], missed: int | None) -> None:
+        """Take note of a call that was accepted, whose ``next_obs`` was ``seen``."""
+        self.last, self.missed_resets = [leaf.copy() for leaf in seen], missed
+        self.ended, self.waiting, self.restarted = ended, ended | skipped, False
 
     def restart(self) -> None:
         """Take note of a reset of yours."""

@@ -1,4 +1,4 @@
-"""What sampling returns. Observations, actions and extras are nested as they were when added."""
+"""What sampling returns. Observations, actions and extras come in plain dicts and tuples."""
 
 from typing import Any, NamedTuple
 

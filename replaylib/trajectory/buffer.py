@@ -1,4 +1,8 @@
-"""The buffer that a training loop calls."""
+"""The buffer that a training loop calls.
+
+``add`` is in ``storage``, which takes ``nests`` apart, asks ``arrivals`` which rows are steps, and
+writes to ``tapes`` and ``frames``. ``sample`` goes from ``drawing`` through the same two.
+"""
 
 from collections.abc import Mapping
 from typing import Any, Self, cast
@@ -132,18 +136,19 @@ class TrajectoryBuffer:
         storage, handles, weights = self._draw(batch_size, beta)
         tapes, count = storage.tapes, len(handles)
         windows, left = tapes.windows(handles, min(n, tapes.length), trim=True)
-        rows = windows[tapes.depth :]
-        steps = tapes.steps.take(rows).T
+        rows = windows[tapes.depth :]  # Shape (n, B).
+        steps = tapes.steps.take(rows).T  # Shape (B, n).
         if hindsight is not None:
             draws = self._rng.random((2, count))
             try:
                 chosen, goals = relabel(hindsight, storage, steps, rows, left, draws)
-            except Exception:  # Its functions are yours, so they can be refused only after a draw.
+            except Exception:
+                # Your rules can be refused only after each draw has used three random numbers.
                 cast("np.random.PCG64", self._rng.bit_generator).advance(-3 * count)
                 raise
 
         returns, discounts, after = added_up(steps, left, gamma)
-        seen = observations(storage.frames, tapes, windows, np.arange(count), after)
+        seen = observations(storage.frames, tapes, windows, np.arange(count), after)  # (2, B, ...)
         obs = storage.obs.join([leaf[0] for leaf in seen])
         next_obs = storage.obs.join([leaf[1] for leaf in seen])
         if hindsight is not None:
@@ -218,5 +223,5 @@ class TrajectoryBuffer:
         if beta is None:
             raise ValueError("beta is required, because this buffer draws by priority")
         beta = require.number("beta", beta, 0)
-        handles, weights = storage.priorities.sample(self._rng.random(count), beta)
+        handles, weights = storage.priorities.sample(count, beta, self._rng)
         return storage, handles, weights.astype(np.float32)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from replaylib import require
 from replaylib.compiling import compiled
 from replaylib.priorities import (
     handles_and_errors,
@@ -32,17 +33,17 @@ class Priorities:
     def __init__(self, tapes: Tapes, alpha: float, eps: float) -> None:
         self._tapes, self._alpha, self._eps = tapes, alpha, eps
         # A step's leaf is its handle modulo their number, so a new step evicts its ring's oldest.
-        self._leaves = tapes.envs * tapes.length
+        self._leaves = tapes.num_envs * tapes.length
         self.tree, self.largest_power = SumTree(self._leaves), 1.0
 
     def add(self, handles: Ints) -> None:
         """Give new steps the largest priority so far."""
         self.tree.set(handles % self._leaves, np.full(len(handles), self.largest_power))
 
-    def sample(self, offsets: Floats, beta: float) -> tuple[Ints, Floats]:
-        """The step at each of ``offsets`` into its equal share of the total, and their weights."""
-        tree, tapes = self.tree, self._tapes
-        leaves = tree.find(compiled(stratified_targets)(tree.total(), offsets))
+    def sample(self, count: int, beta: float, rng: "np.random.Generator") -> tuple[Ints, Floats]:
+        """A step from each of ``count`` equal shares of the total, and their weights."""
+        tree, tapes, total = self.tree, self._tapes, require.some_priority(self.tree.total())
+        leaves = tree.find(compiled(stratified_targets)(total, rng.random(count)))
         weights = relative_weights(tree.values()[leaves], tree.smallest(), beta)
         return compiled(handles_of)(leaves, tapes.written, tapes.length), weights
 
@@ -58,10 +59,10 @@ class Priorities:
 
 def handles_of(leaves: Ints, written: Ints, length: int) -> Ints:
     """The step that each leaf now belongs to."""
-    count, handles = len(written), np.empty_like(leaves)
+    num_envs, handles = len(written), np.empty_like(leaves)
     for i, leaf in enumerate(leaves):
-        newest = (written[leaf % count] - 1) * count + leaf % count
-        handles[i] = newest - (newest - leaf) % (count * length)
+        newest = (written[leaf % num_envs] - 1) * num_envs + leaf % num_envs
+        handles[i] = newest - (newest - leaf) % (num_envs * length)
     return handles
 
 

@@ -33,23 +33,18 @@ class Frames:
             kept -= 1
         return kept
 
-    def grow(self, table: int) -> None:
-        """Keep up with the table of entries, by repeating as it does."""
-        if len(self.openings) < table:
-            self.openings = np.resize(self.openings, (table, *self.ring.shape[1:]))
-
     def open(self, entries: Ints, openings: NDArray[Any]) -> None:
         """Store the newest frames of each opening in its row of ``entries``."""
         stacks = openings if self.depth > 1 else openings[:, None]
         self.openings[entries[:, -self.depth :]] = stacks[:, -entries.shape[1] :]
 
 
-def observations(leaves: list[Frames], tapes: Tapes, rows: Ints, each: Ints, after: Ints) -> Leaves:
-    """What was in view ``after`` so many steps of ``each`` window, from the windows' ``rows``."""
+def observations(parts: list[Frames], tapes: Tapes, rows: Ints, each: Ints, after: Ints) -> Leaves:
+    """What was in view ``after`` so many steps of ``each`` window, in the shape of ``after``."""
     found, seen = {}, []  # Leaves of one depth have their frames in the same places.
-    for frames in leaves:
+    for frames in parts:
         if (depth := frames.depth) not in found:
-            found[depth] = compiled(stacks)(rows[tapes.depth - depth :], each, after, depth)
+            found[depth] = compiled(find_frames)(rows[tapes.depth - depth :], each, after, depth)
         in_ring, early, entries = found[depth]
         leaf = frames.ring.take(in_ring, axis=0)
         if len(early):
@@ -58,9 +53,11 @@ def observations(leaves: list[Frames], tapes: Tapes, rows: Ints, each: Ints, aft
     return seen
 
 
-def stacks(windows: Ints, each: Ints, after: Ints, depth: int) -> tuple[Ints, Ints, Ints]:
+def find_frames(windows: Ints, each: Ints, after: Ints, depth: int) -> tuple[Ints, Ints, Ints]:
     """The row of every frame wanted; which of them are in an opening instead; and their entries."""
-    oldest = (after * windows.shape[1] + each).ravel()
-    rows = windows.ravel()[(oldest[:, None] + windows.shape[1] * np.arange(depth)).ravel()]
+    # Laid flat, one window's frames are `count` apart. A stack is `depth` of them in a row.
+    count = windows.shape[1]
+    oldest = (after * count + each).ravel()
+    rows = windows.ravel()[(oldest[:, None] + count * np.arange(depth)).ravel()]
     early = np.flatnonzero(rows < 0)
     return np.maximum(rows, 0), early, -1 - rows[early]

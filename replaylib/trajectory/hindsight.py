@@ -10,8 +10,9 @@ from replaylib import require
 from replaylib.compiling import compiled
 from replaylib.goals import GoalRule, judge_afresh
 from replaylib.require import Floats, Ints
+from replaylib.trajectory.nests import cast_to
 from replaylib.trajectory.storage import Storage
-from replaylib.trajectory.tapes import Steps
+from replaylib.trajectory.tapes import LARGEST_REWARD, Steps
 
 
 @dataclass(frozen=True)
@@ -44,23 +45,31 @@ class Hindsight:
 def relabel(
     hindsight: Hindsight, storage: Storage, steps: Steps, rows: Ints, left: Ints, draws: Floats
 ) -> tuple[Ints, NDArray[Any]]:
-    """Judge most windows of ``steps``, copied from ``rows``, afresh. Returns which, and goals."""
-    achieved, share = _achieved(hindsight, storage), hindsight.k / (hindsight.k + 1)
-    chosen, own, later = compiled(later_goals)(rows, left, storage.tapes.size, draws, share)
+    """Give most windows new goals, and overwrite the rewards and flags in their ``steps``.
+
+    ``steps``, shape (B, n), is a copy of what is in ``rows``, shape (n, B). Returns which windows
+    were chosen, and their goals.
+    """
+    (achieved, desired), k = _goals(hindsight, storage), hindsight.k
+    chosen, own, later = compiled(later_goals)(rows, left, storage.tapes.size, draws, k / (k + 1))
     if not len(chosen):
-        return chosen, achieved[:0]
+        return chosen, desired[:0]
     rules = hindsight.reward, hindsight.terminated
-    goals, rewards, ends = judge_afresh(achieved, own, later, *rules)
+    goals, rewards, ends = judge_afresh(achieved, own, later, *rules, LARGEST_REWARD)
     steps["reward"][chosen] = rewards.reshape(len(chosen), -1)
     if hindsight.terminated:
         steps["terminated"][chosen] = ends.reshape(len(chosen), -1)
-    return chosen, goals[:: len(rows)]
+    goals = goals[:: len(rows)]
+    return chosen, cast_to(hindsight.desired, goals, goals.shape, desired.dtype)
 
 
 def later_goals(
     rows: Ints, left: Ints, size: int, draws: Floats, share: float
 ) -> tuple[Ints, Ints, Ints]:
-    """Choose a ``share`` of the windows. Returns which, their rows, and each row's goal's row."""
+    """Choose a ``share`` of the windows, and for each a step from the rest of its episode.
+
+    Returns which windows, all their rows, and beside each row that of the later step.
+    """
     chance, how_far = draws[0], draws[1]
     chosen = np.flatnonzero(chance < share)
     steps, goals = np.empty((2, len(chosen), len(rows)), np.int64)
@@ -72,8 +81,8 @@ def later_goals(
     return chosen, steps.ravel(), goals.ravel()
 
 
-def _achieved(hindsight: Hindsight, storage: Storage) -> NDArray[Any]:
-    """The goal that each row's step achieved, if the observations suit ``hindsight``."""
+def _goals(hindsight: Hindsight, storage: Storage) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The rings of achieved and desired goals, if the observations suit ``hindsight``."""
     if not isinstance(hindsight, Hindsight):
         raise ValueError(f"hindsight must be a Hindsight(reward), not {hindsight!r}")
     goals = []
@@ -86,4 +95,4 @@ def _achieved(hindsight: Hindsight, storage: Storage) -> NDArray[Any]:
     achieved, desired = goals
     if achieved.shape != desired.shape:
         raise ValueError(f"goals must have one shape, not {achieved.shape} and {desired.shape}")
-    return achieved.ring
+    return achieved.ring, desired.ring

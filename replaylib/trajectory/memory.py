@@ -8,17 +8,17 @@ from pathlib import Path
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
 
-def require_room(capacity: int, needed: int) -> None:
+def require_room(what: str, needed: int) -> None:
     """Refuse ``needed`` bytes if the machine, or the container that we are in, has fewer."""
     limits = [math.inf]
-    with suppress(AttributeError, OSError, ValueError):  # Windows refuses when it is asked.
+    with suppress(AttributeError, OSError, ValueError):  # Windows has none, and promises no more.
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     for file in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             limits.append(int(Path(file).read_text()))
     if needed > min(limits):
         raise ValueError(
-            f"capacity {capacity:,} needs {needed / 2**30:,.1f} GiB, but there are only "
-            f"{min(limits) / 2**30:,.1f} GiB of memory. Lower it, store images as uint8, or set "
-            "frame_stack if the observations are stacks"
+            f"{what} needs {needed / 2**30:,.1f} GiB, but there are only "
+            f"{min(limits) / 2**30:,.1f} GiB of memory. Lower the capacity, store images as uint8, "
+            "or set frame_stack if the observations are stacks"
         )

@@ -31,7 +31,7 @@ class Nest:
             return tuple(self._survey(name, f"{path}[{k}]", inner) for k, inner in enumerate(value))
         leaf = (require.rows if self.rows else require.array)(name + path, value, *self.rows)
         self.paths.append(path)
-        self.blanks.append(np.zeros(leaf.shape[len(self.rows) :], leaf.dtype))
+        self.blanks.append(np.zeros(leaf.shape[len(self.rows) :], leaf.dtype.newbyteorder("=")))
         return len(self.paths) - 1
 
     def split(self, name: str, value: Any, single: bool = False) -> Leaves:
@@ -40,7 +40,7 @@ class Nest:
         for i, blank in enumerate(self.blanks):
             leaf, shape = leaves[i], rows + blank.shape
             if type(leaf) is not np.ndarray or leaf.shape != shape or leaf.dtype != blank.dtype:
-                leaf = _cast(name + self.paths[i], leaf, shape, blank.dtype)
+                leaf = cast_to(name + self.paths[i], leaf, shape, blank.dtype)
             leaves[i] = leaf if rows else leaf[None]
         return leaves
 
@@ -71,7 +71,7 @@ def _parts(name: str, value: Any, places: Any) -> list[Any]:
     return parts
 
 
-def _cast(name: str, value: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+def cast_to(name: str, value: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     """``value`` in this type. A float may be rounded to it, and anything else must fit exactly."""
     array = require.array(name, value, shape)
     if array.dtype == dtype:

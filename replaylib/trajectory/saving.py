@@ -57,7 +57,9 @@ def load(file: File) -> tuple[dict[str, Any], Any, Storage | None]:
 
     try:
         with np.lib.npyio.NpzFile(cast(IO[bytes], file)) as arrays:  # It takes a path too.
-            header = ast.literal_eval(str(arrays["header"]))
+            if not (text := str(arrays["header"])).startswith("{'version': "):
+                raise KeyError("version")
+            header = ast.literal_eval(text)
             if (version := header["version"]) != VERSION:
                 remedy = "upgrade replaylib" if version > VERSION else "it takes an older replaylib"
                 raise ValueError(f"this file has version {version}: {remedy} to read it")
@@ -72,9 +74,7 @@ def _restored(header: dict[str, Any], arrays: Any) -> Storage:
     storage = Storage(header["settings"], *examples)
     vars(storage.arrivals).update({name: header["arrivals"][name] for name in _ARRIVALS})
     storage.tapes.written[:], table = header["sizes"]
-    storage.tapes.entries = np.zeros((table, 3), np.int64)
-    for frames in storage.frames:
-        frames.grow(table)
+    storage.grow(table)
     for name, piece in _pieces(storage):
         piece[...] = arrays[name]
     if storage.priorities:
@@ -93,7 +93,7 @@ def _pieces(storage: Storage) -> Iterator[tuple[str, NDArray[Any]]]:
         rings[f"frames{i}"] = frames.ring
         whole |= {f"openings{i}": frames.openings, f"last{i}": last}
     for name, ring in rings.items():
-        by_env = ring.reshape(tapes.envs, tapes.size, *ring.shape[1:])
+        by_env = ring.reshape(tapes.num_envs, tapes.size, *ring.shape[1:])
         whole[name] = by_env[:, : tapes.written.max()].swapaxes(0, 1)
     for name, array in whole.items():
         for i, piece in enumerate(np.array_split(array, 1 + array.nbytes // _PIECE_BYTES)):

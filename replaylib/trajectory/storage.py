@@ -1,5 +1,6 @@
 """Everything that a buffer holds. Its first step decides the shapes, so it is made then."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,9 +13,8 @@ from replaylib.trajectory.drawing import Priorities
 from replaylib.trajectory.frames import Frames
 from replaylib.trajectory.memory import require_room
 from replaylib.trajectory.nests import Leaves, Nest, differing_rows
-from replaylib.trajectory.tapes import STEP, Tapes
+from replaylib.trajectory.tapes import LARGEST_REWARD, STEP, Tapes
 
-_LARGEST_REWARD = float(np.finfo(np.float32).max)
 #: The most that a step's share of a sum tree takes.
 _TREE_BYTES = 64
 
@@ -32,7 +32,8 @@ class Storage:
         frames = [x[-1] if k > 1 else x for x, k in zip(self.obs.blanks, depths, strict=True)]
         blanks = [np.zeros((), STEP), *frames, *self.action.blanks, *self.extras.blanks]
         step_bytes = sum(blank.nbytes for blank in blanks) + _TREE_BYTES * (alpha is not None)
-        require_room(capacity, capacity * step_bytes)
+        self._bytes = capacity * step_bytes
+        require_room(f"capacity {capacity:,}", self._bytes)
         # A ring also has room for the frames that its oldest step looks back on, and for the slot
         # under its cursor, where a row that is no step can be written and do no harm.
         size = length + depth + 1
@@ -51,23 +52,23 @@ class Storage:
         obs, action, reward, next_obs, terminated, truncated = step
         obs, next_obs = self.obs.split("obs", obs), self.obs.split("next_obs", next_obs)
         others = self.action.split("action", action) + self.extras.split("extras", extras)
-        reward = require.finite("reward", reward, shape, _LARGEST_REWARD).ravel()
+        reward = require.finite("reward", reward, shape, LARGEST_REWARD).ravel()
         terminated = require.flags("terminated", terminated, shape).ravel()
         truncated = require.flags("truncated", truncated, shape)
         ended = set((terminated | truncated).nonzero()[0].tolist())
-        resets = arrivals.resets(obs, reward, ended)
+        skipped = arrivals.skipped(obs, reward, ended)
         outcomes = arrivals.outcomes(next_obs, ended, final_obs)
         if tapes.depth > 1:
-            self._check_stacks(obs, outcomes, resets)
-        if arrivals.ended and arrivals.missed_resets is not None:
-            arrivals.count_missed_resets(obs, self._away_from_openings(obs))
+            self._check_stacks(obs, outcomes, skipped)
+        if (missed := arrivals.missed_resets) is not None and arrivals.ended:
+            missed = arrivals.count_missed_resets(obs, self._away_from_openings(obs))
 
-        if starting := arrivals.waiting - resets:
+        if starting := arrivals.waiting - skipped:
             self._begin(np.array([*starting]), obs)
         real = self._all_real
-        if resets:
+        if skipped:
             real = real.copy()
-            real[[*resets]] = False
+            real[[*skipped]] = False
         handles, rows = tapes.write(reward, terminated, real)
         # Only next-step mode lets cursors drift apart, and a slice is quicker than a list of rows.
         at = rows if arrivals.autoreset == "next_step" else slice(rows.item(0), None, tapes.size)
@@ -75,7 +76,7 @@ class Storage:
             frames.ring[at] = frames.newest(leaf)
         for column, leaf in zip(self.columns, others, strict=True):
             column[at] = leaf
-        arrivals.note(next_obs, resets, ended)
+        arrivals.note(next_obs, skipped, ended, missed)
         if self.priorities:
             self.priorities.add(handles)
 
@@ -84,16 +85,28 @@ class Storage:
         leaves = [column.take(rows, axis=0) for column in self.columns]
         return self.action.join(leaves), self.extras.join(leaves[len(self.action.paths) :])
 
+    def grow(self, table: int) -> None:
+        """Lengthen the table of entries. Copies of a ring make a ring with all in its place."""
+        parts = [self.tapes.entries, *(frames.openings for frames in self.frames)]
+        both = (table + len(parts[0])) * sum(part[0].nbytes for part in parts)
+        require_room("with episodes this short, the buffer", self._bytes + both)
+        self.tapes.entries, *grown = [np.resize(part, (table, *part.shape[1:])) for part in parts]
+        for frames, openings in zip(self.frames, grown, strict=True):
+            frames.openings = openings
+
     def _begin(self, envs: Ints, obs: Leaves) -> None:
         openings = [leaf[envs] for leaf in obs]
-        entries = self.tapes.begin(envs, max(map(Frames.needed, self.frames, openings), default=1))
+        kept = max(map(Frames.needed, self.frames, openings), default=1)
+        table, span = len(self.tapes.entries), self.tapes.span(envs, kept)
+        if span > table:
+            self.grow(table * 2 ** math.ceil(math.log2(span / table)))
+        entries = self.tapes.begin(envs, kept)
         for frames, leaf in zip(self.frames, openings, strict=True):
-            frames.grow(len(self.tapes.entries))
             frames.open(entries, leaf)
 
-    def _check_stacks(self, obs: Leaves, next_obs: Leaves, resets: set[int]) -> None:
+    def _check_stacks(self, obs: Leaves, next_obs: Leaves, skipped: set[int]) -> None:
         for path, frames, old, new in zip(self.obs.paths, self.frames, obs, next_obs, strict=True):
-            if frames.depth > 1 and differing_rows(old[:, 1:], new[:, :-1]) - resets:
+            if frames.depth > 1 and differing_rows(old[:, 1:], new[:, :-1]) - skipped:
                 raise ValueError(
                     f"next_obs{path} is not obs with its oldest frame dropped and a new one last, "
                     f"as frame_stack={frames.depth} needs. With num_envs, check autoreset too"

@@ -7,11 +7,17 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from replaylib import Hindsight, TrajectoryBuffer
+from replaylib import Hindsight, PrioritizedReplayBuffer, TrajectoryBuffer
+from replaylib.trajectory import memory
 from tests.trajectory.twin import Run, noise
 
 CARTPOLE = partial(gym.make, "CartPole-v1")
 MODES = "next_step", "same_step", "disabled"
+
+
+class Attached:
+    def __array__(self, *_, **__):
+        raise RuntimeError("detach it first")
 
 
 def look(t):
@@ -49,6 +55,7 @@ def refused(buffer, message, call):
         ({"next_obs": {"frames": 0}}, r"next_obs must have the keys \['frames', 'goal'\]"),
         ({"next_obs": None}, "next_obs must have the keys"),
         ({"action": 0.5}, "action was int64 at the first add, which cannot hold 0.5"),
+        ({"chance": Attached()}, r"extras\['chance'\] cannot be read as an array: detach"),
         ({"action": "left"}, "action must be numeric"),
         ({"reward": np.nan}, "reward must be finite"),
         ({"reward": 1e39}, "reward must be at most"),
@@ -190,3 +197,66 @@ def test_final_obs_may_be_one_nest_with_a_row_for_each_environment():
     row = {"x": [0, 0]}, [0, 0], [0, 0], {"x": [1, 2]}, [False, False], [False, True]
     buffer.add(*row, final_obs={"x": [8, 9]})
     assert set(buffer.sample(30, gamma=1).next_obs["x"]) == {1, 9}
+
+
+@pytest.mark.parametrize("final_obs", [None, 5, [1], [1, None], np.zeros(3)])
+def test_final_obs_needs_a_row_for_each_environment(final_obs):
+    buffer = TrajectoryBuffer(2, num_envs=2, autoreset="same_step")
+    row = [0, 0], [0, 0], [0, 0], [1, 2], [False, False], [False, True]
+    refused(buffer, "final_obs needs 2 rows", lambda: buffer.add(*row, final_obs=final_obs))
+
+
+def test_a_draw_from_no_priority_uses_no_random_numbers():
+    ours, teaching = used(alpha=1, eps=0), PrioritizedReplayBuffer(4, eps=0)
+    teaching.add(0, 0, 0, 0, False)
+    for buffer, options in (ours, {"gamma": 1}), (teaching, {}):
+        buffer.update_priorities([0], [0])
+        refused(buffer, "all priorities are zero", partial(buffer.sample, 2, beta=1, **options))
+
+
+def test_episodes_too_short_for_the_memory_are_refused_and_nothing_is_lost(tmp_path, monkeypatch):
+    (tmp_path / "limit").write_text("1500000")
+    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", [tmp_path / "limit"])
+    buffer, frame = TrajectoryBuffer(100), np.zeros(10_000, np.uint8)
+    add = partial(buffer.add, frame, 0, 0, frame + 1, True, False)
+    for _ in range(32):
+        add()
+    refused(buffer, "with episodes this short, the buffer needs", add)
+
+
+def three_steps(desired):
+    buffer = TrajectoryBuffer(3, seed=0)
+    seen = [{"achieved_goal": [t + 0.5], "desired_goal": [desired]} for t in range(4)]
+    for t in range(3):
+        buffer.add(seen[t], t, -1, seen[t + 1], False, False)
+    return buffer
+
+
+@pytest.mark.parametrize(
+    ("desired", "size", "message"),
+    [(9, 0, "desired_goal was int64 at the first add"), (9.0, 1e300, "must be at most 3.4e")],
+)
+def test_goals_and_rewards_that_the_batch_cannot_hold_are_refused(desired, size, message):
+    buffer, rule = three_steps(desired), Hindsight(lambda achieved, goal: size * goal[:, 0])
+    refused(buffer, message, lambda: buffer.sample(8, gamma=1, hindsight=rule))
+
+
+def test_rules_that_work_in_place_spoil_nothing():
+    def gap(achieved, goal):
+        goal -= achieved
+        achieved *= 0
+        return goal[:, 0]
+
+    rule = Hindsight(gap, k=1e9, terminated=lambda achieved, goal: gap(achieved, goal) == 0)
+    batch = three_steps(9.0).sample(40, gamma=1, hindsight=rule)
+    goals, reached = batch.obs["desired_goal"][:, 0], batch.action + 1.5
+    assert set(goals) == {1.5, 2.5, 3.5}
+    assert batch.reward.tolist() == (goals - reached).tolist()
+    assert batch.discount.tolist() == (goals != reached).tolist()
+
+
+def test_batches_are_in_this_machines_byte_order():
+    buffer, swapped = TrajectoryBuffer(2), np.array([1, 2], np.dtype("f4").newbyteorder())
+    buffer.add(swapped, 0, 0, swapped, False, False)
+    obs = buffer.sample(1, gamma=1).obs
+    assert (obs.dtype.isnative, obs.tolist()) == (True, [[1, 2]])

@@ -87,8 +87,9 @@ def test_other_files_are_refused(tmp_path, monkeypatch):
     used_run().buffer.save(file)
     whole = file.read_bytes()
     np.savez(tmp_path / "arrays.npz", obs=[1])
-    np.savez(tmp_path / "header.npz", header="of something else")
-    others = [(tmp_path / name).read_bytes() for name in ("arrays.npz", "header.npz")]
+    for i, header in enumerate(["of something else", "a_name", 7]):
+        np.savez(tmp_path / f"header-{i}.npz", header=header)
+    others = [other.read_bytes() for other in tmp_path.iterdir() if other != file]
     for content in b"", whole[:-99], pickle.dumps([1]), *others:
         file.write_bytes(content)
         with pytest.raises(ValueError, match="is damaged, or is not a saved TrajectoryBuffer"):
