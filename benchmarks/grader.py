@@ -1,7 +1,7 @@
 """`replay grade` beside stock nbgrader, as whole commands, and how it grows with the class.
 
 The baseline is `nbgrader autograde`, with a kernel for each notebook, then `generate_feedback`,
-on the same synthetic notebooks. That takes three minutes for each assignment; see --help.
+on the same synthetic notebooks. That takes up to six minutes for each assignment; see --help.
 """
 
 import argparse

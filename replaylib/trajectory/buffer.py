@@ -176,7 +176,7 @@ class TrajectoryBuffer:
         windows, left = tapes.windows(handles, length, trim=False)
         after = np.minimum(np.arange(length + 1), left[:, None])
         obs = storage.obs.join(observations(storage.frames, tapes, windows, each, after))
-        rows, mask = windows[tapes.depth :].T, np.arange(length) < left[:, None]
+        rows, mask = windows[tapes.depth :].T.copy(), np.arange(length) < left[:, None]
         (action, extras), steps = storage.action_and_extras(rows), tapes.steps.take(rows)
         rewards, ends = np.where(mask, steps["reward"], 0), steps["terminated"] & mask
         return Sequences(obs, action, rewards, ends, mask, extras, handles, weights)
