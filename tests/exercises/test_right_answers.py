@@ -1,11 +1,13 @@
 """Every right answer gets full marks and no diagnosis, whatever its style and the secret."""
 
 from collections import Counter
+from functools import lru_cache
 
 import pytest
 
 import replaylib
 from replaylib.checks import PUBLIC_SEED, as_text
+from tests.exercises.answers.right_trees import SumTree__array
 from tests.exercises.corpus import RIGHT, asking
 from tests.stock import EXERCISES, judge
 
@@ -74,3 +76,22 @@ def test_a_trap_earns_a_remark_and_costs_nothing(style, remarks):
     assert verdict.fraction == 1
     assert len(verdict.remarks) == len(remarks)
     assert all(words in remark for words, remark in zip(remarks, verdict.remarks, strict=True))
+
+
+def test_a_tree_is_not_blamed_for_waiting_on_memory():
+    class Uncached(SumTree__array):
+        """As on a busy machine, where a path that was not walked lately is far from the cache."""
+
+        def __init__(self, capacity):
+            super().__init__(capacity)
+            self.fetch = lru_cache(64)(lambda leaf: sum(range(10_000)))
+
+        def set(self, index, value):
+            self.fetch(index)
+            super().set(index, value)
+
+        def find(self, target):
+            self.fetch(leaf := super().find(target))
+            return leaf
+
+    assert judge("SumTree", asking({"SumTree": Uncached}), PUBLIC_SEED).fraction == 1

@@ -24,6 +24,9 @@ SMALL, LARGE, LARGEST = 2**8, 2**17, 2**20
 SLOW_BUILD = 0.015
 #: A large tree holds more, so that a scan over only the leaves in use shows too.
 IN_USE = {SMALL: 8, LARGE: 1024, LARGEST: 1024}
+#: Only so many are visited in timed work, whatever the size. More paths would not stay in the
+#: processor's cache, and on a busy machine the waits for memory would look like a scan.
+VISITED = IN_USE[SMALL]
 #: A path is up to 2.5 times as long in the large tree, and a scan is at least 512 times as long.
 #: Fixed costs hide much of that, but leave the quickest scan well above this ratio.
 MAX_GROWTH = 8
@@ -80,7 +83,8 @@ class Measurement:
         self.failure: TooSlow | WrongResult | None = None
         self._rng, self._models, self._checked = np.random.default_rng(seed), models, checked
         self._trees: dict[int, list[Tree]] = {}
-        self._leaves: dict[int, Ints] = {}
+        #: The leaves that timed work visits, and about where on the line each starts.
+        self._visited: dict[int, tuple[Ints, Ints]] = {}
         self._orders = self._measure()
         self._ordered_at: float | None = None
         #: The shortest time that the clock has shown, and a call to the judge's own large tree.
@@ -125,17 +129,20 @@ class Measurement:
 
     def _fill(self, capacity: int) -> Orders:
         self._trees[capacity] = [model(capacity) for model in self._models]
-        share = capacity // IN_USE[capacity]
-        leaves = share * np.arange(IN_USE[capacity]) + self._rng.integers(
-            share, size=IN_USE[capacity]
-        )
-        self._leaves[capacity] = self._rng.permutation(leaves)
-        calls = [[leaf, VALUES[0]] for leaf in self._leaves[capacity].tolist()]
+        leaves = self._spread(IN_USE[capacity], capacity)
+        ranks = self._spread(VISITED, len(leaves))
+        self._visited[capacity] = leaves[ranks], int(VALUES[0]) * ranks
+        calls = [[leaf, VALUES[0]] for leaf in self._rng.permutation(leaves).tolist()]
         # A few first, since a slow set would take minutes over them all.
         for part in (calls[:8], calls[8:]):
             seconds = (yield from self._order(capacity, [["set", part]])).seconds
             if len(part) == 8 and seconds > max(0.01, TICKS * self._tick) and capacity > SMALL:
                 yield from self._require(capacity, ("set",))
+
+    def _spread(self, count: int, among: int) -> Ints:
+        """One number from each of ``count`` equal shares of ``range(among)``."""
+        share = among // count
+        return share * np.arange(count) + self._rng.integers(share, size=count)
 
     def _compare(self, capacity: int) -> Orders:
         """Returns the dearest call's cost, in calls to the judge's own tree."""
@@ -179,15 +186,16 @@ class Measurement:
             turns = int(turns * np.clip(1.5 * enough / seconds if seconds > 0 else 8, 2, 16))
 
     def _work(self, capacity: int, methods: tuple[str, ...], turns: int) -> list[list[Any]]:
+        leaves, starts = self._visited[capacity]
+
         def calls(method: str) -> Any:
             if method == "set":
-                leaves = self._rng.choice(self._leaves[capacity], turns).tolist()
-                return [*zip(leaves, self._rng.choice(VALUES, turns).tolist(), strict=True)]
+                chosen = self._rng.choice(leaves, turns).tolist()
+                return [*zip(chosen, self._rng.choice(VALUES, turns).tolist(), strict=True)]
             if method == "total":
                 return [[]] * turns
-            return (
-                self._rng.integers(int(VALUES[0]) * IN_USE[capacity], size=(turns, 1)) + 0.5
-            ).tolist()
+            within = self._rng.integers(int(VALUES[0]), size=(turns, 1)) + 0.5
+            return (self._rng.choice(starts, (turns, 1)) + within).tolist()
 
         return [[method, calls(method)] for method in methods]
 
