@@ -88,4 +88,5 @@ def differing_rows(a: NDArray[Any], b: NDArray[Any]) -> set[int]:
     """The rows in which two leaves of one type and shape differ. NaN equals NaN."""
     if a.tobytes() == b.tobytes():
         return set()
-    return set(((a != b) & ((a == a) | (b == b))).nonzero()[0].tolist())
+    differs = (a != b) & ((a == a) | (b == b))
+    return set(differs.reshape(len(a), -1).any(axis=1).nonzero()[0].tolist())
